@@ -7,11 +7,12 @@ __all__ = ['Floats', 'Ints', 'Switch', 'jit', 'switch', 'aligned', 'exp_negative
 
 # %% ../../nbs/core/01_compiled.ipynb #b2e66d97
 import ctypes
+import gc
 import hashlib
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
@@ -44,6 +45,17 @@ def _callee_digest(function: Callable[..., Any]) -> str:
             source = _file_digest(code.co_filename) or (code.co_code, code.co_consts, code.co_names)
             parts.append(f"{callee.__qualname__}{source}")
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:10]
+
+# %% ../../nbs/core/01_compiled.ipynb #ab0f964c
+def _uncollected(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    "``compile_for(signature)``, with the garbage collector off for that long."
+    if not gc.isenabled():  # by the user, or by a compilation that this one is part of
+        return compile_for(signature)
+    try:
+        gc.disable()
+        return compile_for(signature)
+    finally:
+        gc.enable()
 
 # %% ../../nbs/core/01_compiled.ipynb #fc9c8a13
 def jit(
@@ -81,7 +93,8 @@ def jit(
         }
         options |= {"inline": "always" if inline == "source" else "never"}
         options |= {"fastmath": set(liberties), "no_cfunc_wrapper": True, "_nrt": allocates}
-        compiled = numba.njit(**options)(function)
+        compiled: Any = numba.njit(**options)(function)
+        compiled.compile = partial(_uncollected, compiled.compile)
         with suppress(RuntimeError):  # nowhere to write: compile in each process
             compiled.enable_caching()
         return cast(_Function, compiled)

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Order', 'TINY', 'HUGE', 'SLACK', 'compiled_order', 'add_term', 'root', 'in_range', 'rescaled_distance', 'from_sum',
-           'distance', 'refuse_overflow', 'sum_limit', 'add_columns', 'tile_sums', 'listed_sums', 'is_slow',
-           'add_underestimates']
+           'distance', 'refuse_overflow', 'sum_limit', 'limit_beside', 'add_columns', 'tile_sums', 'listed_sums',
+           'is_slow', 'add_underestimates']
 
 # %% ../../nbs/distances/01_minkowski.ipynb #a4914f63
 import math
@@ -142,6 +142,12 @@ def sum_limit(reach: float, p: Order) -> float:
     "A pair whose power sum is above this limit is certainly further apart than `reach`."
     limit = add_term(0.0, reach * (1 + SLACK) + 5e-324, p) * (1 + SLACK) + TINY
     return limit if limit < HUGE / 2 else math.inf
+
+
+@jit(inline="source", allocates=False)
+def limit_beside(total: float, p: Order) -> float:
+    "The `sum_limit` of a pair whose power sum is `total`; infinite if that sum is unreliable."
+    return sum_limit(root(total, p), p) if in_range(total) else math.inf
 
 # %% ../../nbs/distances/01_minkowski.ipynb #455d460a
 @jit(inline=True, allocates=False)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from ..core.blocks import run_blocks, thread_count
+from ..core.blocks import even_size, run_blocks, thread_count
 from ..core.compiled import Floats, Ints, aligned, jit
 from ..core.copies import turn
 from ..core.estimator import Cache, check_memory
@@ -208,9 +208,8 @@ class LinearMap:
         dtype = np.result_type(rows.dtype, self.weights.dtype)
         fill, cost = self._fill(rows, dtype), rows.size / n * (self.weights.size / d + 32) + m
         size = int(min(2**32 / cost, 2**19 / max(m, min(d, CHUNK) / 4)))
-        if n * cost > 2**24:  # enough work to share, in blocks of equal size
-            threads = thread_count()
-            size = -(-n // (threads * -(-n // (threads * max(size, 1)))))
+        if n * cost > 2**24:  # enough work to share
+            size = even_size(n, size, thread_count())
         unit = 64 if sp.issparse(self.weights) else 6
         size = max(-(-size // unit), 1) * unit
         if sparse_output:

@@ -208,7 +208,7 @@ class DistanceEmbedding(Embedding, RowStore):
         Parameters
         ----------
         X : array-like of shape (n_queries, n_features)
-            Or, with ``metric="precomputed"``, each query's distances to the stored rows.
+            Or, if the model was fitted to a table of distances, each query's to the stored rows.
 
         Returns
         -------

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.blocks import run_blocks, thread_count
+from ..core.blocks import even_size, run_blocks, thread_count
 from ..core.compiled import Floats, Ints, Switch, aligned, exp_negative, jit, switch
 from ..core.lanes import LANE_BYTES, add_squared_gap, load_lanes, store_lanes, zero_lanes
 from ..distances.minkowski import listed_sums
@@ -133,13 +133,14 @@ def gaussian_means(
 
     threads = thread_count(n_jobs) if (m + 8) * n * price > 2**23 else 1
     if m <= 256 and n > m:
-        size = min(-(-n // threads), 1 + 2**31 // ((m + 8) * price))
+        size = even_size(n, 2**31 // ((m + 8) * price), threads)
         parts = run_blocks(
             lambda a, b: sums_over(Q, slice(a, b)), n, size, threads, label="predicting"
         )
         sums = sum(parts[1:], parts[0])
     else:
-        size = min(-(-m // threads), max(256, 2**25 // (n * price)), 4 + 2**32 // (n * price))
+        most = min(max(256, 2**25 // (n * price)), 4 + 2**32 // (n * price))
+        size = even_size(m, most, threads)
         sums = np.vstack(
             run_blocks(
                 lambda a, b: sums_over(Q[a:b], slice(n)), m, size, threads, label="predicting"

@@ -74,22 +74,28 @@ def place_knots(table: Table, rule: Neighborhood) -> list[Floats] | None:
     return axes if np.prod([len(knots) for knots in axes]) < n else None
 
 # %% ../../nbs/predict/14_grid.ipynb #c806f4ea
-@jit("contract", allocates=False)
+@jit("contract")
 def _cubic(knots: Floats, x: Floats, columns: Ints, weights: Floats) -> None:
     "Lagrange's weights for the four knots around each x."
+    fours = np.empty((len(knots) - 3, 7))
+    for s in range(len(fours)):  # put the knots at 0, b, c and 1, and invert the denominators
+        unit, four = 1 / (knots[s + 3] - knots[s]), fours[s]
+        b, c = (knots[s + 1] - knots[s]) * unit, (knots[s + 2] - knots[s]) * unit
+        four[0], four[1] = 1 / (-b * c), 1 / (b * (b - c) * (b - 1))
+        four[2], four[3] = 1 / (c * (c - b) * (c - 1)), 1 / ((1 - b) * (1 - c))
+        four[4], four[5], four[6] = b, c, unit
     for i in range(len(x)):  # on its own, one search overlaps with the next
         columns[i, 0] = min(max(count_below(knots, x[i], 0.0, False) - 2, 0), len(knots) - 4)
     for i in range(len(x)):
-        s = columns[i, 0]
-        unit = 1 / (knots[s + 3] - knots[s])
-        b, c = (knots[s + 1] - knots[s]) * unit, (knots[s + 2] - knots[s]) * unit
-        t = (x[i] - knots[s]) * unit
-        weights[i, 0] = (t - b) * (t - c) * (t - 1) / (-b * c)
-        weights[i, 1] = t * (t - c) * (t - 1) / (b * (b - c) * (b - 1))
-        weights[i, 2] = t * (t - b) * (t - 1) / (c * (c - b) * (c - 1))
-        weights[i, 3] = t * (t - b) * (t - c) / ((1 - b) * (1 - c))
-        for j in range(4):
-            columns[i, j] = s + j
+        s = np.uint64(columns[i, 0])
+        b, c, t = fours[s, 4], fours[s, 5], (x[i] - knots[s]) * fours[s, 6]
+        low, high = t * (t - b), (t - c) * (t - 1)
+        weights[i, 0] = (t - b) * high * fours[s, 0]
+        weights[i, 1] = t * high * fours[s, 1]
+        weights[i, 2] = low * (t - 1) * fours[s, 2]
+        weights[i, 3] = low * (t - c) * fours[s, 3]
+        for j in range(1, 4):
+            columns[i, j] = columns[i, 0] + j
 
 # %% ../../nbs/predict/14_grid.ipynb #980e296b
 def interpolation(axes: list[Floats], Q: Floats) -> tuple[Floats, Any]:
@@ -172,14 +178,17 @@ class _Gridded(Regressor):
         if self._index.metric.minkowski_p is None or sp.issparse(self._fit_X):
             raise ValueError("surface='interpolate' needs dense rows and a plain Minkowski metric.")
 
-    def _detour(self, Q: Any, left_out: LeftOut | None) -> tuple[Any, Any]:
+    def _detour(self, Q: Any, left_out: LeftOut | None, most: float = np.inf) -> tuple[Any, Any]:
         "Where to fit, and the matrix from those fits to the queries, or None if they are the same."
         if self.surface == "direct" or left_out is not None:
             return Q, None
         self._check_surface()
         axes = self._derived("knots", lambda: place_knots(self._table, self._recipe().neighborhood))
-        if axes is None:
-            return Q, None
+        if axes is None:  # heavily tied rows allow no grid, but may have few distinct places
+            places, place_of = np.unique(Q, axis=0, return_inverse=True)
+            if len(places) > most or len(places) == len(Q):
+                return Q, None
+            return places, sp.eye_array(len(places), format="csr")[place_of.ravel()]
         # Robust passes predict at the stored rows, and so, next, do most callers.
         stored = Q.shape == self._fit_X.shape and np.array_equal(Q, self._fit_X)
         make = partial(interpolation, axes, Q)
@@ -195,10 +204,6 @@ class Interpolated(_Gridded):
         "A function from the table, whose robustness weights may change, to the predictions."
         (places, spread), recipe = self._detour(Q, left_out), self._recipe()
         options = {"left_out": left_out, "n_jobs": self.n_jobs, "quiet": quiet}
-        if spread is None and self.surface != "direct" and left_out is None:
-            # Heavily tied rows allow no grid, but then there are few distinct places to fit at.
-            places, place_of = np.unique(Q, axis=0, return_inverse=True)
-            spread = sp.eye_array(len(places), format="csr")[place_of.ravel()]
 
         def fit(table: Table) -> Floats:
             values = collect(table, recipe, places, averages, table.targets.shape[1], **options)
@@ -220,7 +225,8 @@ class Interpolated(_Gridded):
     def _smoother_rows(
         self, Q: Any, left_out: LeftOut | None = None, *, quiet: bool = False
     ) -> Floats:
-        (places, spread), table = self._detour(Q, left_out), self._table
+        # Every place's shares are held at once, so the places must be few.
+        (places, spread), table = self._detour(Q, left_out, most=100), self._table
         if spread is None:
             return super()._smoother_rows(Q, left_out, quiet=quiet)
         shares = sp.csr_array(

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..core.blocks import progress, run_blocks, thread_count
+from ..core.blocks import even_size, progress, run_blocks, thread_count
 from ..core.compiled import Floats, Ints, aligned, jit
 from .table import LeftOut, Pool, Table
 from .window import kth_gap, window_ends, window_gaps
@@ -353,8 +353,7 @@ def visit(
                 return work(made._replace(spare=room(len(made.distances))))
 
         if len(queries) < 8 * size and neighbors * len(queries) * effort > 2**18:
-            threads = thread_count(n_jobs)  # a few blocks are made equal, so no thread is left idle
-            size = -(-len(queries) // (threads * -(-len(queries) // (threads * size))))
+            size = even_size(len(queries), size, thread_count(n_jobs))
         return run_blocks(one, len(queries), size, n_jobs, label="predicting")
 
     batches, results = list(_batches(job, held)), []

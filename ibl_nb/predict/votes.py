@@ -256,9 +256,10 @@ class Classifier(ClassifierMixin, Labelled):
     def _vote(self, X: Any, *, keep_votes: bool) -> Floats:
         "For each output in turn, the winning code or every class's share of the votes."
         Q, left_out = self._ask(X)
-        if keep_votes:
-            size = 8 * Q.shape[0] * sum(map(len, self._class_lists))
-            check_memory(size, "The table of probabilities", "Pass fewer queries at a time.")
+        columns = sum(map(len, self._class_lists)) if keep_votes else len(self._class_lists)
+        check_memory(
+            8 * Q.shape[0] * columns, "The table of votes", "Pass fewer queries at a time."
+        )
         return self._poll(Q, left_out, keep_votes)
 
     def _poll(self, Q: Any, left_out: LeftOut | None, keep_votes: bool) -> Floats:

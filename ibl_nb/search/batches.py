@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.blocks import run_blocks, single_blas, thread_count
+from ..core.blocks import even_size, run_blocks, single_blas, thread_count
 from ..core.compiled import Floats, Ints, jit
 from ..core.estimator import check_memory
 from .select import SHORT, Size, clear, compiled_size, finish, new_lists, sort_copy
@@ -45,11 +45,13 @@ class Lists:
     ranked = True  # whether the lists fill up, so that their bars come down
     stretch = 2**62  # the most rows that a scan may offer between two pauses
 
-    def __init__(self, k: int, m: int, failed: threading.Event | None = None) -> None:
+    def __init__(
+        self, k: int, m: int, failed: threading.Event | None = None, reach: Floats = _UNLIMITED
+    ) -> None:
         self.k, self.failed = k, failed
         self.distances, self.rows = new_lists(k, m)
         self.parts = self.distances, self.rows, compiled_size(k)
-        self.clear(_UNLIMITED)
+        self.clear(reach)
 
     def clear(self, reach: Floats) -> None:
         "Empty the lists. Each will take rows up to its own `reach`, or up to the only one."
@@ -96,8 +98,8 @@ def _in_blocks(
 ) -> None:
     allowed = thread_count(n_jobs) if m * scan.cost > 2 * THREAD_WORTH else 1
     threads = max(1, min(allowed, int(m * scan.cost / THREAD_WORTH)))
-    count = threads * -(-m // (threads * max(most, 1)))
-    if count <= 1:
+    size = even_size(m, most, threads)
+    if size >= m:
         if not (scan.blas and allowed == 1 and m * scan.cost > 5e5):
             return work(0, m, None) if m else None
         with single_blas:
@@ -113,7 +115,7 @@ def _in_blocks(
             failed.set()
             raise
 
-    run_blocks(guarded, m, -(-m // count), threads, label="searching", blas=scan.blas)
+    run_blocks(guarded, m, size, threads, label="searching", blas=scan.blas)
 
 
 def scan_nearest(scan: Scan, Q: Any, k: int, n_jobs: int | None = None) -> tuple[Floats, Ints]:
@@ -176,8 +178,7 @@ class _Catch(Lists):
     def __init__(
         self, stretch: int, reach: Floats, failed: threading.Event | None, tally: list[int]
     ) -> None:
-        super().__init__(max(stretch, 64) + 1, len(reach), failed)
-        self.clear(reach)
+        super().__init__(max(stretch, 64) + 1, len(reach), failed, reach)
         self.stretch, self.reach, self.tally = stretch, reach, tally
         self.counts = np.zeros(len(reach), np.int64)
         self.pieces: list[tuple[Ints, Floats, Ints]] = []

@@ -268,6 +268,15 @@ def guess(sieve: Sieve, block: Block, ranges: Ranges, size: int, lists: Lists) -
     return unsure
 
 # %% ../../nbs/search/03_brute.ipynb #1b50cafc
+@jit(inline=True, allocates=False)
+def _between(line: Floats, done: float, limit: float, rows: Ints, found: Ints) -> tuple[int, int]:
+    "Count the `rows` that score up to `limit`, and those above `done`, which go in `found`."
+    count, fresh = not_above(line, limit, found) if limit > done else 0, 0
+    for j in range(count):
+        found[fresh], fresh = rows[found[j]], fresh + (line[found[j]] > done)
+    return count, fresh
+
+
 @jit(allocates=False)
 def _sift(
     block: Block,
@@ -285,28 +294,22 @@ def _sift(
     most = len(rows) // (2 if d >= 64 else 4) if len(owners) >= 16 else len(rows)
     for t in range(len(owners)):
         owner, line = owners[t], scores[t]
-        best, kept, done = lists[0][owner], lists[1][owner], _single(-math.inf)
-        limit = score_limit(best[-1] * scale, block.squares[owner], d)
+        best, kept, done, count = lists[0][owner], lists[1][owner], _single(-math.inf), 0
         if empty:
-            limit = _single(first_limit(line, capacity(best, k)))
-        for again in range(1 + empty):
-            count, fresh = not_above(line, limit, found), 0
-            if count > most:
-                if again:
-                    clear(best, kept, k, best[-1])
-                crowded[waiting], waiting = owner, waiting + 1
-                break
-            for j in range(count):
-                is_new = again == 0 or line[found[j]] > done
-                found[fresh], fresh = rows[found[j]], fresh + is_new
-            if fresh:
+            first = _single(first_limit(line, capacity(best, k)))
+            count, done = _between(line, done, first, rows, found)[0], first
+            if count <= most:
+                _measure_for(owner, block, X, found[:count], lists, room)
+                tighten(best, kept, k)
+        if count <= most:
+            limit = score_limit(best[-1] * scale, block.squares[owner], d)
+            count, fresh = _between(line, done, limit, rows, found)
+            if fresh and count <= most:
                 _measure_for(owner, block, X, found[:fresh], lists, room)
-            if again == empty:
-                break
-            tighten(best, kept, k)
-            done, limit = limit, score_limit(best[-1] * scale, block.squares[owner], d)
-            if limit <= done:
-                break
+        if count > most:
+            if empty:  # the tiles will offer every row of the stretch again
+                clear(best, kept, k, best[-1])
+            crowded[waiting], waiting = owner, waiting + 1
     return waiting
 
 # %% ../../nbs/search/03_brute.ipynb #1013a7ec

@@ -18,10 +18,9 @@ from ibl_nb.distances.minkowski import (
     compiled_order,
     distance,
     from_sum,
-    in_range,
     is_slow,
+    limit_beside,
     listed_sums,
-    root,
     sum_limit,
     tile_sums,
 )
@@ -120,8 +119,7 @@ def measure(
                 best, kept = lists[0][owners[first + t]], lists[1][owners[first + t]]
                 line, limit = sums[t][: len(some)], sum_limit(best[-1], p)
                 if best[-1] == math.inf and not is_slow(p):
-                    enough = first_limit(line, capacity(best, k))
-                    limit = sum_limit(root(enough, p), p) if in_range(enough) else limit
+                    limit = limit_beside(first_limit(line, capacity(best, k)), p)
                 for j in range(not_above(line, limit, found)):
                     total, row = sums[t, found[j]], some[found[j]]
                     if total <= limit and (best[-1] > 0 or row < kept[-1]):

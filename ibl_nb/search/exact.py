@@ -20,7 +20,6 @@ from ..core.compiled import Floats, Ints
 from ..core.estimator import Cache, check_memory
 from ..distances.minkowski import refuse_overflow
 from ibl_nb.distances.table import (
-    SparseRows,
     distance_table,
     sparse_block,
     sparse_rows,
@@ -176,6 +175,55 @@ class Planner:
                     self.regrets[way] = max(self.regrets.get(way, 0), past * (1 - cost.run / now))
 
 # %% ../../nbs/search/06_exact.ipynb #5f4d86a5
+def _dense_scan(
+    way: str,
+    X: Floats,
+    p: float,
+    k: int | None,
+    cost: float,
+    outlook: Outlook,
+    built: Cache,
+    n_jobs: int | None,
+) -> Scan:
+    n, d = X.shape
+    block = min(1024 if way == "sieve" and k else 256, 2**21 // d, 2**29 // ((k or 1) * d))
+    if way.startswith("bounds") and (seen := outlook.shadows) is not None:
+        axes = seen.axes, int(way.split()[1])
+        bounds = built.build(way, lambda: build_bounds(X, fewer(*axes), n_jobs))
+        run = partial(scan_bounds, bounds, int(n * seen.window / 6))
+        return Scan(run, block, cost, blas=True, itinerary=partial(itinerary, bounds))
+    if way == "sieve":
+        sieve = built.build(way, lambda: build_sieve(X, n_jobs))
+        block = min(block, SCORES // n) if k and n <= 2048 else block  # all in one stretch
+        return Scan(partial(scan_sieve, sieve), block, cost, blas=True)
+    return Scan(partial(scan_directly, X, p), block, cost)
+
+
+def _sparse_scan(X: Any, p: float, k: int | None, cost: float, built: Cache) -> Scan:
+    n, rows = X.shape[0], built.build("sparse", partial(sparse_rows, X))
+    if p < 2**20 and (k or 0) * 12 < n * term_cost(p):
+        run = partial(scan_sparse, built.build("masses", lambda: build_sparse_sieve(rows, p)), p)
+    else:  # so many rows are wanted that a whole line of the table is quicker
+        run = partial(scan_sparse_table, rows, p)
+    return Scan(run, sparse_block(rows, p, 2**22), cost, stretch=n)
+
+# %% ../../nbs/search/06_exact.ipynb #6c25df50
+def _parts(Q: Any) -> Iterator[slice]:
+    "Slices of sparse queries that are small enough to make dense."
+    step = 1 + 2**22 // Q.shape[1]
+    return (slice(start, start + step) for start in range(0, Q.shape[0], step))
+
+
+def _foresee(X: Any, Q: Any, reach: Floats, p: float) -> None:
+    "Refuse at once a radius search that, to judge by a sample, will not fit in memory."
+    (m, d), n = Q.shape, X.shape[0]
+    some = np.linspace(0, m - 1, min(m, 128)).astype(np.int64)
+    size = 128 if isinstance(X, np.ndarray) and d >= 1024 else 1024
+    table = distance_table(Q[some], X[sample_rows(n, size)], p, 1, finite=False)
+    hits = np.count_nonzero(table <= reach[some, None])
+    check_pairs((hits - 4 * math.sqrt(hits)) * m * n / table.size)
+
+# %% ../../nbs/search/06_exact.ipynb #f6639608
 ALGORITHMS = ("auto", "kd_tree", "ball_tree", "brute")
 
 
@@ -276,7 +324,7 @@ class Searcher:
         if not m:
             return np.zeros(1, np.int64), np.empty(0), np.empty(0, np.int64)
         if m * n > 2**24:
-            self._foresee(Q, reach)
+            _foresee(self.rows, Q, reach, self.p)
         if self._dense and not isinstance(Q, np.ndarray):
             parts = [self.within(Q[s].toarray(), reach[s], n_jobs, sort) for s in _parts(Q)]
             counts = np.concatenate([[0], *(np.diff(part[0]) for part in parts)])
@@ -296,23 +344,11 @@ class Searcher:
         "A new table of the distance from each query to each row."
         X = self.rows
         if not self._dense:
-            X = self._sparse()
+            X = self._built.build("sparse", partial(sparse_rows, X))
         elif self._asked and (X.shape[1] <= 16 or X.size <= 2**20):
             X = self._built.build("tiled", partial(tiled_rows, X))
         self._asked = True
         return distance_table(Q, X, self.p, n_jobs)
-
-    def _foresee(self, Q: Any, reach: Floats) -> None:
-        "Refuse at once a radius search that, to judge by a sample, will not fit in memory."
-        m, n = Q.shape[0], self.rows.shape[0]
-        some = np.linspace(0, m - 1, min(m, 128)).astype(np.int64)
-        size = 1024 if not self._dense or Q.shape[1] < 1024 else 128
-        table = distance_table(Q[some], self.rows[sample_rows(n, size)], self.p, 1, finite=False)
-        hits = np.count_nonzero(table <= reach[some, None])
-        check_pairs((hits - 4 * math.sqrt(hits)) * m * n / table.size)
-
-    def _sparse(self) -> SparseRows:
-        return self._built.build("sparse", lambda: sparse_rows(self.rows))
 
     def _plan(
         self, Q: Any, k: int, reach: Floats | None, n_jobs: int | None
@@ -346,37 +382,10 @@ class Searcher:
         "Choose a way to search and the threads to give it, and build what it needs."
         way, cost, outlook = self._plan(Q, k, reach, n_jobs)
         self.last_way = way
-        if way != "tree":
-            return self._scan(way, k if reach is None else None, cost, outlook, n_jobs), n_jobs
-        tree = self._built.build(way, lambda: build_tree(self.rows, self.leaf_size, n_jobs))
-        return tree, n_jobs if cost * len(Q) > 2 * THREAD_WORTH else 1
-
-    def _scan(
-        self, way: str, k: int | None, cost: float, outlook: Outlook, n_jobs: int | None
-    ) -> Scan:
-        X, p, build, (n, d) = self.rows, self.p, self._built.build, self.rows.shape
+        X, p, wanted = self.rows, self.p, k if reach is None else None
         if way == "sparse":
-            rows = self._sparse()
-            run = partial(scan_sparse_table, rows, p)
-            if p < 2**20 and (k or 0) * 12 < n * term_cost(
-                p
-            ):  # or a whole line of the table is quicker
-                run = partial(scan_sparse, build("masses", lambda: build_sparse_sieve(rows, p)), p)
-            return Scan(run, sparse_block(rows, p, 2**22), cost, stretch=n)
-        block = min(1024 if way == "sieve" and k else 256, 2**21 // d, 2**29 // ((k or 1) * d))
-        if way.startswith("bounds") and (seen := outlook.shadows) is not None:
-            axes = seen.axes, int(way.split()[1])
-            bounds = build(way, lambda: build_bounds(X, fewer(*axes), n_jobs))
-            run = partial(scan_bounds, bounds, int(n * seen.window / 6))
-            return Scan(run, block, cost, blas=True, itinerary=partial(itinerary, bounds))
-        if way == "sieve":
-            sieve = build(way, lambda: build_sieve(X, n_jobs))
-            block = min(block, SCORES // n) if k and n <= 2048 else block  # all in one stretch
-            return Scan(partial(scan_sieve, sieve), block, cost, blas=True)
-        return Scan(partial(scan_directly, X, p), block, cost)
-
-
-def _parts(Q: Any) -> Iterator[slice]:
-    "Slices of sparse queries that are small enough to make dense."
-    step = 1 + 2**22 // Q.shape[1]
-    return (slice(start, start + step) for start in range(0, Q.shape[0], step))
+            return _sparse_scan(X, p, wanted, cost, self._built), n_jobs
+        if way != "tree":
+            return _dense_scan(way, X, p, wanted, cost, outlook, self._built, n_jobs), n_jobs
+        tree = self._built.build(way, lambda: build_tree(X, self.leaf_size, n_jobs))
+        return tree, n_jobs if cost * len(Q) > 2 * THREAD_WORTH else 1

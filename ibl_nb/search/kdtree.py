@@ -26,7 +26,7 @@ from ibl_nb.distances.minkowski import (
     from_sum,
     in_range,
     is_slow,
-    root,
+    limit_beside,
     sum_limit,
 )
 from ..distances.table import term_cost
@@ -87,8 +87,7 @@ def _scan(
     start, limit = tree.spans[node, 0], sum_limit(best[-1], p)
     size = tree.spans[node, 1] - start
     if k is None and limit == math.inf and not is_slow(p):
-        enough = ceiling(sums[:size], len(rows))
-        limit = sum_limit(root(enough, p), p) if in_range(enough) else limit
+        limit = limit_beside(ceiling(sums[:size], len(rows)), p)
     for base in range(0, size, 64):
         hits = Slot(0)
         for i in range(Slot(min(size - base, 64))):

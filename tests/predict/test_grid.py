@@ -50,3 +50,16 @@ def test_three_columns_are_refused():
     X, y, _, _ = sample(50, 3)
     with pytest.raises(ValueError, match="one or two columns"):
         LocallyWeightedRegressor(surface="interpolate").fit(X, y)
+
+
+@pytest.mark.parametrize("places", [1, 3, 150])
+def test_tied_rows_give_the_direct_uncertainty(places):
+    rng = np.random.default_rng(0)
+    X, y = np.arange(600.0)[:, None] % places, rng.normal(size=600)
+    direct, fast = (
+        LocallyWeightedRegressor(surface=s, span=0.005).fit(X, y, sample_weight=1 + y**2)
+        for s in ("direct", "interpolate")
+    )
+    for Q in (X, X[::-2]):
+        assert_allclose(fast.predict(Q, return_std=True), direct.predict(Q, return_std=True))
+        assert_allclose(fast.influence(Q) @ y, direct.predict(Q), atol=1e-12)
