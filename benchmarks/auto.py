@@ -141,7 +141,7 @@ def main() -> None:
         run = partial(seconds, shape, X, Q)
         ways = rivals(shape, X, Q)
         time.sleep(0.15)  # until the threads of BLAS, which made the rows, stop spinning
-        rounds = [{way: run(way) for way in [*ways, None]} for _ in range(2)]  # a lull hurts one
+        rounds = [{way: run(way) for way in [*ways, None]} for _ in range(3)]  # a lull hurts one
         times = {way: min(each[way] for each in rounds)[0] for way in ways}
         auto, chosen = min(each[None] for each in rounds)
         ratios.append(auto / min(times.values()))

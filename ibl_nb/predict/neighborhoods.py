@@ -352,9 +352,11 @@ def visit(
                 made = block(slice(start, stop), room)
                 return work(made._replace(spare=room(len(made.distances))))
 
-        if len(queries) < 8 * size and neighbors * len(queries) * effort > 2**18:
-            size = even_size(len(queries), size, thread_count(n_jobs))
-        return run_blocks(one, len(queries), size, n_jobs, label="predicting")
+        load = neighbors * len(queries) * effort
+        jobs = 1 if gather is _window and load < 2**20 else n_jobs  # windows cost little to gather
+        if len(queries) < 8 * size and load > 2**18:
+            size = even_size(len(queries), size, thread_count(jobs))
+        return run_blocks(one, len(queries), size, jobs, label="predicting")
 
     batches, results = list(_batches(job, held)), []
     if len(batches) <= 2:  # a few batches each show their own progress; many show it together

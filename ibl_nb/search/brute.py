@@ -152,8 +152,13 @@ class Block(NamedTuple):
 Ranges = tuple[Ints, Ints] | None  # the first and last line that each query needs; None for all
 
 
-def _stretches(m: int, n: int, ranges: Ranges, size: int) -> Iterator[tuple[Ints, slice]]:
-    "Cut the `n` lines that some of `m` queries need into stretches, each with those queries."
+def _stretches(
+    m: int, n: int, ranges: Ranges, size: int, longest: int
+) -> Iterator[tuple[Ints, slice]]:
+    """Cut the `n` lines that some of `m` queries need into stretches, each with those queries.
+
+    A stretch has `size` lines or, if few queries need it, up to the `longest`.
+    """
     if ranges is None:
         owners = np.arange(m, dtype=np.int64)
         yield from ((owners, slice(start, start + size)) for start in range(0, n, size))
@@ -164,10 +169,16 @@ def _stretches(m: int, n: int, ranges: Ranges, size: int) -> Iterator[tuple[Ints
             alive = np.flatnonzero((last > start) & (last > first))
             if not len(alive):
                 return
-            start, end = max(start, first[alive].min()), last[alive].max()
-            owners = alive[first[alive] < start + size]
-            change = min(last[owners].min(), start + 8 * size) if len(owners) == len(alive) else 0
-        yield owners, slice(start, start := min(start + size, end))
+            firsts, length = first[alive], size
+            start, end = max(start, firsts.min()), last[alive].max()
+            while (
+                2 * length <= longest
+                and 4 * length * np.count_nonzero(firsts < start + 2 * length) <= m * size
+            ):
+                length *= 2
+            owners = alive[firsts < start + length]
+            change = min(last[owners].min(), start + 8 * length) if len(owners) == len(alive) else 0
+        yield owners, slice(start, start := min(start + length, end))
 
 
 def sweep(
@@ -175,9 +186,10 @@ def sweep(
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     "Yield the queries, the rows and the scores of one stretch at a time, to cover the `ranges`."
     m, n, V, theirs = len(block.V), len(sieve.U), block.V, None
-    size = min(max(SCORES // m, 256), 2**14, lists.stretch, n)
+    longest = min(2**14, lists.stretch, n)
+    size = min(max(SCORES // m, 256), longest)
     room = np.empty(m * size, np.float32)
-    for owners, lines in _stretches(m, n, ranges, size):
+    for owners, lines in _stretches(m, n, ranges, size, longest):
         if owners is not theirs:
             V, theirs = block.V if len(owners) == m else block.V[owners], owners
         U = sieve.U[lines]

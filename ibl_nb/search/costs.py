@@ -19,6 +19,7 @@ from ..distances.table import dense_queries, distance_table, repays_tiles, term_
 from .batches import THREAD_WORTH
 from .bounds import Axes, leading_axes, placed, sample_rows
 from .kdbuild import build_tree
+from .select import SHORT
 
 # %% ../../nbs/search/11_costs.ipynb #e27afe3c
 class Job(NamedTuple):
@@ -34,6 +35,11 @@ class Job(NamedTuple):
     extreme: bool = False  # whether power sums overflow or underflow, and have to be redone
 
     @property
+    def large(self) -> bool:
+        "Whether the rows overflow the processor's cache."
+        return self.n * self.d > 2**21
+
+    @property
     def term(self) -> int:
         "The price of a term in a tile, in Euclidean terms; slow powers are only estimated there."
         return min(term_cost(self.p), 5)
@@ -41,19 +47,24 @@ class Job(NamedTuple):
     def time(self, call: float, block: float, query: float, size: int = 256) -> tuple[float, float]:
         "The wait and `query`, from the prices of the call, a block of `size` queries and a query."
         threads = max(1, min(self.threads, self.m, int(self.m * query / THREAD_WORTH)))
-        share = -(-self.m // threads)
-        return call + 6e4 * (threads - 1) + -(-share // size) * block + share * query, query
+        share, waking = -(-self.m // threads), 6e4 * (threads - 1)
+        return call + waking + -(-share // size) * block + share * query, query
+
+    def building(self, work: float, shared: bool, waking: float) -> float:
+        "The wait for a structure that is so much `work` for one thread, and may be `shared`."
+        return 1e4 + (waking + work / self.threads**0.7 if shared else work)
 
     def reading(self, rows: float, width: int) -> float:
         "The price, for a block of queries, of bringing a sieve's lines to the matrix product."
-        return rows * width * ((0.33 if self.m > 1 else 0.05) + 0.06 * (self.n * width > 2**21))
+        packing = 0.38 if self.m > 1 else 0.08  # BLAS copies them, unless the query is alone
+        return rows * width * (packing + 0.05 * (self.n * width > 2**21))
 
     def listing(self, rows: float) -> float:
         "The price of keeping the best k of so many rows."
-        entry = (
-            40 + self.d * term_cost(self.p) / 20 if self.term >= 5 else 7 if self.k <= 24 else 15
-        )
-        return self.k * (9 + entry * math.log(max(rows / self.k, 1)))
+        place, entry = (6, 8.6) if self.k <= SHORT else (17, 11)
+        if self.term >= 5:  # each entry is measured again, with the true powers
+            entry = 40 + self.d * term_cost(self.p) / 20
+        return self.k * (place + entry * math.log(max(rows / self.k, 1)))
 
 
 class Cost(NamedTuple):
@@ -71,26 +82,29 @@ def is_extreme(X: Floats, p: float) -> bool:
     return bool(gap > 0 and p < math.inf and not -270 < p * math.log10(gap) < 300)
 
 
+def _direct_cost(job: Job) -> Cost:
+    n, d = job.n, job.d
+    fetch = (0.3 if repays_tiles(job.m // job.threads, d, job.p) else 0.12) + 0.09 * job.large
+    pair = 0.12 + 0.04 * d * job.term + job.extreme * (10 + 2 * d)
+    query = 10 + n * pair + job.listing(n) * (1.15 if job.k > 64 else 1)
+    return Cost(0, *job.time(0, 1.2e4 + n * (0.3 + fetch * d), query))
+
+
+def _sieve_cost(job: Job) -> Cost:
+    n, d, k = job.n, job.d, job.k
+    at_once = n <= 2048  # the scores then give a good bar before any row is offered
+    entries = (0.55 if at_once else 1.7) if k <= SHORT else (0.85 if at_once else 1.4)
+    scoring, measuring = n * (0.16 + 0.01 * d), k * (6 + 0.14 * d)
+    query = 140 + 0.55 * d + scoring + entries * job.listing(n) + measuring
+    copying = 10 * d + n * (4 + d * (0.4 if job.large else 0.12))
+    build = job.building(copying, n * (d + 16) > 3 * 2**17, 2e4)
+    return Cost(build, *job.time(0, 1.7e4 + job.reading(n, d + 2), query, 1024))
+
+
 def scan_costs(job: Job) -> dict[str, Cost]:
     "The costs of the two forms of brute force."
-    n, d, p, m, k = job[:5]
-    lists, redo = job.listing(n), job.extreme * (10 + 2 * d)
-    load = 0.24 if repays_tiles(m // job.threads, d, p) else 0.1 if n * d > 2**21 else 0.07
-    query = 37 + n * (0.14 + 0.043 * d * job.term + redo) + lists
-    costs = {
-        "direct": Cost(
-            0, *job.time(0, 1e4 + n * (0.3 + (load + 0.06 * (n * d > 2**21)) * d), query)
-        )
-    }
-    if p == 2 and d < 2**20:
-        lists = 21 * k + lists * ((2 if n > 2048 else 0.3) if k <= 24 else 1 if n > 2048 else 0.7)
-        query = 90 + n * (0.17 + 0.009 * (d + 2)) + lists + (0.8 + 0.15 * k) * d
-        build = n * (4.4 + d * (0.47 if n * d > 2**21 else 0.28))
-        build = (
-            1e4 + 10 * d + (build if n * (d + 16) <= 3 * 2**17 else 5e4 + build / job.threads**0.7)
-        )
-        costs["sieve"] = Cost(build, *job.time(0, 1.6e4 + job.reading(n, d + 2), query, 1024))
-    return costs
+    direct = {"direct": _direct_cost(job)}
+    return {**direct, "sieve": _sieve_cost(job)} if job.p == 2 and job.d < 2**20 else direct
 
 # %% ../../nbs/search/11_costs.ipynb #14055172
 def full_visit(job: Job, leaf: int) -> float:
@@ -103,32 +117,27 @@ def tree_cost(job: Job, visited: float) -> Cost:
     "The cost of a kd-tree in which a query reads `visited` rows."
     n, d = job.n, job.d
     depth = math.log2(max(n / 64, 2))
-    cached = min(n, visited * (4 if job.m * visited > 4 * n else n)) * d * job.itemsize < 2**23
-    term = max(0.04 * job.term, 0.07 if cached else 0.022 * job.itemsize) + 2 * job.extreme
-    query = (
-        40
-        + (18 + 2.5 * d) * depth
-        + visited * (0.8 + term * d)
-        + job.listing(min(visited, 10 * job.k))
-    )
-    build = n * (depth * (2.4 + 0.25 * d) + 0.5 * d) * (1.5 if n * d > 2**21 else 1)
-    build = 1.1e4 + (build if n * (d + 8) < 2**18 else 2e5 + build / job.threads**0.7)
-    return Cost(build, *job.time(2e4, 0, query))
+    in_use = min(n, 4 * visited) if job.m * visited > 4 * n else n  # close queries share leaves
+    fetch = 0.085 if in_use * d * job.itemsize < 2**23 else 0.015 * job.itemsize
+    row = 0.4 + d * (max(0.04 * job.term, fetch) + 2 * job.extreme)
+    query = 25 + depth * (5 + d) + visited * row + job.listing(min(visited, 10 * job.k))
+    splitting = n * (depth * (2 + 0.24 * d) + 0.35 * d) * (1.6 if job.large else 1)
+    return Cost(job.building(splitting, n * (d + 8) >= 2**18, 1.7e5), *job.time(1.8e4, 0, query))
 
 
 def bounds_cost(job: Job, components: int, window: float, survivors: float) -> Cost:
     "The cost of bounds that score a share `window` of the rows, and let `survivors` through."
     n, d, _, m, k = job[:5]
     width, scored = components + 3, n * window * 7 / 6 + 6 * k + 1024
-    query = (
-        scored * (0.07 + 0.011 * width)
-        + 2 * job._replace(k=1.5 * k + 16).listing(scored / 7)
-        + 0.05 * d * components
-    )
-    query += (1.3 * survivors + k) * (25 + 0.18 * d) + k * (20 + 0.15 * d) + 3 * d + 1500
+    projecting, scoring = 300 + d * (2 + 0.045 * components), scored * (0.75 + 0.0055 * width)
+    guessing = job._replace(k=1.5 * k + 16).listing(scored / 7) + k * (36 + 0.11 * d)
+    query = projecting + scoring + guessing + survivors * (6 + 0.15 * d)
     reading = job.reading(min(2 * n, m * scored), width + 20)
-    build = 2e5 + n * (40 + 2 * width + (30 + d * (0.8 + 0.022 * components)) / job.threads)
-    return Cost(build, *job.time(2e5, min(reading, max(scored * width, reading * 256 / m)), query))
+    block = min(reading, max(scored * width, reading * 256 / m))
+    row = (
+        17 + 0.75 * width + (19 + d * (0.85 + 0.028 * components)) / job.threads
+    )  # sort, and project
+    return Cost(1.1e5 + n * row, *job.time(1.1e5, block, query))
 
 # %% ../../nbs/search/11_costs.ipynb #0101f70e
 PROBES, THINNING = 16, 16
@@ -142,6 +151,7 @@ class Rehearsal(NamedTuple):
     reach: Floats
     k: float  # the number of all rows that are within reach of a query
     thinning: float  # the rows for each one in the sample
+    remote: bool  # whether neighbours are nearly as far away as other rows
 
 
 def sample_size(n: int, d: int) -> int:
@@ -149,23 +159,29 @@ def sample_size(n: int, d: int) -> int:
     return min(max(n // THINNING, 768 if d <= 128 else 256), n)
 
 
-def rehearse(X: Floats, Q: Floats, p: float, k: int, reach: Floats | None) -> Rehearsal:
-    "A sample of a search for `k` neighbours, or for all within `reach` if that is given."
-    probes = sample_rows(len(Q), PROBES)
-    sample, Q = X[sample_rows(len(X), sample_size(*X.shape))], Q[probes]
-    table, thinning = distance_table(Q, sample, p, 1, finite=False), len(X) / len(sample)
-    if reach is not None:
-        found = (table <= reach[probes, None]).sum() * thinning / len(Q)
-        return Rehearsal(sample, Q, reach[probes], max(found, 1), thinning)
-    rank = min(max(math.ceil(k / thinning), 4), len(sample))
-    near = np.partition(table, rank - 1, axis=1)[:, :rank]
+def _reach(table: Floats, rank: float) -> Floats:
+    "Each query's distance to its neighbour of this `rank`, which need not be whole."
+    whole = min(max(math.ceil(rank), 4), table.shape[1])
+    near = np.partition(table, whole - 1, axis=1)[:, :whole]
     with np.errstate(all="ignore"):
         logs = np.log(near[:, -1:] / near[:, :-1])
         logs = logs[np.isfinite(logs)]
     inverse_exponent = min(logs.sum() / max(len(logs), 1), 1)
-    return Rehearsal(
-        sample, Q, near[:, -1] * (k / thinning / rank) ** inverse_exponent, k, thinning
-    )
+    return near[:, -1] * (rank / whole) ** inverse_exponent
+
+
+def rehearse(X: Floats, Q: Floats, p: float, k: float, reach: Floats | None) -> Rehearsal:
+    "A sample of a search for `k` neighbours, or for all within `reach` if that is given."
+    probes = sample_rows(len(Q), PROBES)
+    sample, Q = X[sample_rows(len(X), sample_size(*X.shape))], Q[probes]
+    table, thinning = distance_table(Q, sample, p, 1, finite=False), len(X) / len(sample)
+    if reach is None:
+        reach = _reach(table, k / thinning)
+    else:
+        reach = reach[probes]
+        k = max((table <= reach[:, None]).sum() * thinning / len(Q), 1)
+    others = table[:, :: 1 + len(sample) // 32]
+    return Rehearsal(sample, Q, reach, k, thinning, (0.7 * others < reach[:, None]).mean() > 0.5)
 
 # %% ../../nbs/search/11_costs.ipynb #fd01ca12
 @jit(allocates=False)
@@ -188,6 +204,8 @@ def _opened(Q: Floats, reach: Floats, boxes: Floats, p: Order) -> int:
 
 def tree_share(rehearsal: Rehearsal, p: float, leaf: int) -> float:
     "The share of a full tree's leaves that a query would open."
+    if rehearsal.remote:
+        return 1.0
     size = min(max(int(2 * leaf / rehearsal.thinning), 8), leaf)
     tree, Q = build_tree(rehearsal.X, size, 1), dense_queries(rehearsal.Q)
     boxes, reach = tree.boxes[len(tree.leaves) :], np.array(rehearsal.reach, np.float64)
@@ -200,6 +218,7 @@ class Shadows(NamedTuple):
     axes: Axes
     window: float  # the share of rows whose first component is within reach
     passing: dict[int, float]  # for each number of components, the share of rows that pass
+    held: float  # the share of a typical row's squared length that lies along the axes
 
 
 def shadows(X: Floats, rehearsal: Rehearsal, most: int) -> Shadows:
@@ -213,14 +232,16 @@ def shadows(X: Floats, rehearsal: Rehearsal, most: int) -> Shadows:
     with np.errstate(over="ignore"):
         limit = (rehearsal.reach[:, None] * axes.frame.scale) ** 2
     passing, both = {}, row_squares + query_squares[:, None]
-    for m in (m for m in (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192) if m <= Z.shape[1]):
+    for m in (m for m in (4, 8, 16, 32, 48, 64, 96, 128) if m <= Z.shape[1]):
         z, y = Z[:, :m], Y[:, :m]
         with single_blas:
             products = y @ z.T
         left = np.outer(query_squares - (y * y).sum(1), row_squares - (z * z).sum(1))
         bound = both * (1 - (m + 7) * 2.0**-23) - 2 * (products + np.sqrt(np.abs(left)))
         passing[m] = float((bound <= limit).mean())
-    return Shadows(axes, float(((Z[:, 0] - Y[:, :1]) ** 2 <= limit).mean()), passing)
+    window = ((Z[:, 0] - Y[:, :1]) ** 2 <= limit).mean()
+    held = ((Z * Z).sum(axis=1) / (row_squares + 1e-300)).mean()
+    return Shadows(axes, float(window), passing, float(held))
 
 
 def rehearsal_cost(job: Job) -> float:
@@ -230,4 +251,4 @@ def rehearsal_cost(job: Job) -> float:
 
 def shadows_cost(job: Job, most: int) -> float:
     "The price of `shadows`."
-    return 6e5 + job.d * (2e3 + 60 * most + 1.5 * most**2) + 200 * most**2
+    return 2.8e5 + 400 * most**2 + job.d * (700 + 20 * most + most**2)

@@ -91,23 +91,40 @@ def all_costs(job: Job, leaf: int, outlook: Outlook) -> dict[str, Cost]:
     return costs
 
 # %% ../../nbs/search/06_exact.ipynb #39bcb1ff
+def _repays(price: float, ideal: Cost, stake: float, outlook: Outlook) -> bool:
+    "Whether to rehearse, for `price`, a structure that would at best cost `ideal`."
+    saving = stake - ideal.build - ideal.run
+    return price < min(0.4 * saving, stake / (12 if outlook.rehearsal else 5.5))
+
+
+def _components_to_try(job: Job, outlook: Outlook, stake: float, price: float) -> int:
+    "The most components whose trial could repay its own price and `price` more, or 0."
+    most = 0
+    for m in (8, 16, 32, 64, 96, 128) if job.p == 2 and 8 <= job.d < 2**16 and job.n > 1000 else ():
+        ideal = bounds_cost(job, m if m > 8 else 4, 0, job.k)
+        worth = _repays(price + shadows_cost(job, m), ideal, stake, outlook)
+        most = m if worth and m <= max(job.d // 2, 8) else most
+    if (seen := outlook.shadows) is None:
+        return 8 if most > 16 else most
+    useless = min(seen.passing.values()) > 0.5 and seen.held * most / outlook.components < 0.6
+    return 0 if useless else most
+
+
 def look_further(
     X: Floats, Q: Floats, reach: Floats | None, job: Job, leaf: int, outlook: Outlook, stake: float
 ) -> Outlook:
     "Rehearse one thing that could repay its price, when `stake` is being spent on such searches."
     price = 0 if outlook.rehearsal else rehearsal_cost(job)
     ideal = tree_cost(job, leaf + job.k)
-    tree_price = 2e4 + tree_cost(job._replace(n=sample_size(job.n, job.d), threads=1), 0).build
+    tree_price = (
+        2e4 + 1.4 * tree_cost(job._replace(n=sample_size(job.n, job.d), threads=1), 0).build
+    )
     try_tree = outlook.visited is None and job.d > 3
-    try_tree &= stake > max(1.2 * (ideal.build + ideal.run), 8 * (price + tree_price))
-    most = 0
-    for m in (8, 16, 32, 64, 96, 128) if job.p == 2 and 8 <= job.d < 2**16 and job.n > 1000 else ():
-        ideal = bounds_cost(job, m, 0, job.k)
-        worth = stake > max(1.2 * (ideal.build + ideal.run), 8 * (price + shadows_cost(job, m)))
-        most = m if worth and m <= max(job.d // 2, 8) else most
+    try_tree &= _repays(price + tree_price, ideal, stake, outlook)
+    most = _components_to_try(job, outlook, stake, price)
     if not try_tree and most <= outlook.components:
         return outlook
-    rehearsal = outlook.rehearsal or rehearse(X, Q, job.p, int(job.k), reach)
+    rehearsal = outlook.rehearsal or rehearse(X, Q, job.p, job.k, reach)
     outlook = outlook._replace(rehearsal=rehearsal)
     if most > outlook.components and not (try_tree and tree_price < shadows_cost(job, most)):
         return outlook._replace(shadows=shadows(X, rehearsal, most), components=most)
@@ -362,7 +379,7 @@ class Searcher:
             return self.way, cost, self._forced_outlook(Q, k, reach)
         terms = len(Q) * n * (d + 16)
         self._terms += terms
-        if (terms if n <= 256 else self._terms) < 2**20 and term_cost(self.p) == 1:
+        if (terms if n <= 256 else self._terms) < 2**21 and term_cost(self.p) == 1:
             return "direct", 0.0, Outlook()  # over before a plan could be made
         return self._planner.choose(Q, k, reach, thread_count(n_jobs), self._built)
 
