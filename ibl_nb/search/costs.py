@@ -56,12 +56,12 @@ class Job(NamedTuple):
 
     def reading(self, rows: float, width: int) -> float:
         "The price, for a block of queries, of bringing a sieve's lines to the matrix product."
-        packing = 0.38 if self.m > 1 else 0.08  # BLAS copies them, unless the query is alone
+        packing = 0.41 if self.m > 1 else 0.08  # BLAS copies them, unless the query is alone
         return rows * width * (packing + 0.05 * (self.n * width > 2**21))
 
     def listing(self, rows: float) -> float:
         "The price of keeping the best k of so many rows."
-        place, entry = (6, 8.6) if self.k <= SHORT else (17, 11)
+        place, entry = (9, 7.8) if self.k <= SHORT else (19, 11)
         if self.term >= 5:  # each entry is measured again, with the true powers
             entry = 40 + self.d * term_cost(self.p) / 20
         return self.k * (place + entry * math.log(max(rows / self.k, 1)))
@@ -84,21 +84,21 @@ def is_extreme(X: Floats, p: float) -> bool:
 
 def _direct_cost(job: Job) -> Cost:
     n, d = job.n, job.d
-    fetch = (0.3 if repays_tiles(job.m // job.threads, d, job.p) else 0.12) + 0.09 * job.large
+    fetch = (0.27 if repays_tiles(job.m // job.threads, d, job.p) else 0.12) + 0.08 * job.large
     pair = 0.12 + 0.04 * d * job.term + job.extreme * (10 + 2 * d)
-    query = 10 + n * pair + job.listing(n) * (1.15 if job.k > 64 else 1)
-    return Cost(0, *job.time(0, 1.2e4 + n * (0.3 + fetch * d), query))
+    query = 10 + n * pair + job.listing(n)
+    return Cost(0, *job.time(0, 1.4e4 + n * (0.45 + fetch * d), query))
 
 
 def _sieve_cost(job: Job) -> Cost:
     n, d, k = job.n, job.d, job.k
     at_once = n <= 2048  # the scores then give a good bar before any row is offered
-    entries = (0.55 if at_once else 1.7) if k <= SHORT else (0.85 if at_once else 1.4)
-    scoring, measuring = n * (0.16 + 0.01 * d), k * (6 + 0.14 * d)
-    query = 140 + 0.55 * d + scoring + entries * job.listing(n) + measuring
+    entries = (0.7 if at_once else 1.9) if k <= SHORT else (0.95 if at_once else 1.4)
+    scoring, measuring = n * (0.16 + 0.01 * d), k * (5 + d * (0.26 if n * d > 2**20 else 0.14))
+    query = 140 + 0.75 * d + scoring + entries * job.listing(n) + measuring
     copying = 10 * d + n * (4 + d * (0.4 if job.large else 0.12))
     build = job.building(copying, n * (d + 16) > 3 * 2**17, 2e4)
-    return Cost(build, *job.time(0, 1.7e4 + job.reading(n, d + 2), query, 1024))
+    return Cost(build, *job.time(0, 1.5e4 + job.reading(n, d + 2), query, 1024))
 
 
 def scan_costs(job: Job) -> dict[str, Cost]:
@@ -119,24 +119,23 @@ def tree_cost(job: Job, visited: float) -> Cost:
     depth = math.log2(max(n / 64, 2))
     in_use = min(n, 4 * visited) if job.m * visited > 4 * n else n  # close queries share leaves
     fetch = 0.085 if in_use * d * job.itemsize < 2**23 else 0.015 * job.itemsize
-    row = 0.4 + d * (max(0.04 * job.term, fetch) + 2 * job.extreme)
-    query = 25 + depth * (5 + d) + visited * row + job.listing(min(visited, 10 * job.k))
-    splitting = n * (depth * (2 + 0.24 * d) + 0.35 * d) * (1.6 if job.large else 1)
-    return Cost(job.building(splitting, n * (d + 8) >= 2**18, 1.7e5), *job.time(1.8e4, 0, query))
+    row = 0.48 + d * (max(0.04 * job.term, fetch) + 2 * job.extreme)
+    query = 15 + depth * (6 + 1.3 * d) + visited * row + job.listing(min(visited, 10 * job.k))
+    splitting = n * (depth * (2.2 + 0.27 * d) + 0.3 * d) * (1.5 if job.large else 1)
+    return Cost(job.building(splitting, n * (d + 8) >= 2**18, 1.2e5), *job.time(1.8e4, 0, query))
 
 
 def bounds_cost(job: Job, components: int, window: float, survivors: float) -> Cost:
     "The cost of bounds that score a share `window` of the rows, and let `survivors` through."
     n, d, _, m, k = job[:5]
     width, scored = components + 3, n * window * 7 / 6 + 6 * k + 1024
-    projecting, scoring = 300 + d * (2 + 0.045 * components), scored * (0.75 + 0.0055 * width)
-    guessing = job._replace(k=1.5 * k + 16).listing(scored / 7) + k * (36 + 0.11 * d)
-    query = projecting + scoring + guessing + survivors * (6 + 0.15 * d)
+    projecting, scoring = 300 + d * (2 + 0.045 * components), scored * (1 + 0.004 * width)
+    guessing = job._replace(k=1.5 * k + 16).listing(scored / 7) + k * (25 + 0.25 * d)
+    query = projecting + scoring + guessing + survivors * (5 + 0.13 * d)
     reading = job.reading(min(2 * n, m * scored), width + 20)
     block = min(reading, max(scored * width, reading * 256 / m))
-    row = (
-        17 + 0.75 * width + (19 + d * (0.85 + 0.028 * components)) / job.threads
-    )  # sort, and project
+    sorting = (25 if n > 2**17 else 10) + 0.75 * width
+    row = sorting + (16 + d * (0.8 + 0.036 * components)) / job.threads
     return Cost(1.1e5 + n * row, *job.time(1.1e5, block, query))
 
 # %% ../../nbs/search/11_costs.ipynb #0101f70e

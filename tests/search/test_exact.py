@@ -119,6 +119,14 @@ def test_many_blocks_and_stretches_on_any_threads(kind):
         assert_exact(searcher(X, 2, way), Q, table, 7, n_jobs)
 
 
+@pytest.mark.parametrize("crowd", [0, 200])
+def test_bounds_for_queries_that_need_different_rows(crowd):
+    rows = np.random.default_rng(3).normal(size=(20_256, 3)) * [1000, 1, 1]
+    X, Q = rows[256:], rows[:256]
+    Q[:crowd, 0] /= 100
+    assert_exact(Searcher(X, way="bounds 2"), Q, Searcher(X).distances(Q), 3, n_jobs=1)
+
+
 @pytest.mark.parametrize("way", EUCLIDEAN_WAYS)
 def test_timestamps_do_not_cancel(way):
     X = 1.7e9 + np.arange(6.0)[:, None]
@@ -208,14 +216,24 @@ def test_auto_scans_rows_that_fill_many_columns():
     assert found.last_way == "sieve"
 
 
+@pytest.mark.parametrize("factors, way", [(40, "bounds"), (400, "sieve")])
+def test_auto_tries_many_components_only_if_eight_hold_enough(factors, way):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, factors)) @ np.linalg.qr(rng.normal(size=(400, factors)))[0].T
+    planner = Searcher(X)._planner
+    chosen, _, outlook = planner.choose(X, 3, None, 1, [])
+    assert chosen.startswith(way)
+    assert (outlook.components == 8) == (way == "sieve")
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("scale", [1, 1e250])
 def test_rehearsals_survive_awkward_rows(kind, scale):
     rng = np.random.default_rng(2)
     X = KINDS[kind](rng.normal(size=(1500, 16)), rng) * scale
     found = Searcher(X)
-    found.nearest(X[:40], 4)
-    found.within(X[:40], 0.0)
+    found.nearest(X[:50], 4)
+    found.within(X[:50], 0.0)
     found._planner.spent = 1e12  # as after long use: every rehearsal is now worth its price
     assert_exact(found, X[:40], found.distances(X[:40]), 4)
     assert any(outlook.shadows for outlook in found._planner.outlooks.values())
