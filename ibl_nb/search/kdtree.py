@@ -31,9 +31,9 @@ from ibl_nb.distances.minkowski import (
 )
 from ..distances.table import term_cost
 from .batches import check_pairs
+from .direct import not_above
 from .kdbuild import KDTree
 from ibl_nb.search.select import (
-    ONE,
     SHORT,
     Size,
     Slot,
@@ -41,7 +41,6 @@ from ibl_nb.search.select import (
     clear,
     compiled_size,
     finish,
-    lowest_bit,
     new_lists,
     offer,
     precedes,
@@ -74,7 +73,15 @@ def _floor(q: Floats, box: Floats, p: Order, corner: Floats) -> float:
 # %% ../../nbs/search/02_kdtree.ipynb #8ea98702
 @jit(inline="source", allocates=False)
 def _scan(
-    tree: KDTree, node: int, q: Floats, p: Order, k: Size, best: Floats, rows: Ints, sums: Floats
+    tree: KDTree,
+    node: int,
+    q: Floats,
+    p: Order,
+    k: Size,
+    best: Floats,
+    rows: Ints,
+    sums: Floats,
+    found: Ints,
 ) -> None:
     "Offer the rows of one leaf to the list `best`, `rows`."
     for i in range(len(sums)):
@@ -88,18 +95,14 @@ def _scan(
     size = tree.spans[node, 1] - start
     if k is None and limit == math.inf and not is_slow(p):
         limit = limit_beside(ceiling(sums[:size], len(rows)), p)
-    for base in range(0, size, 64):
-        hits = Slot(0)
-        for i in range(Slot(min(size - base, 64))):
-            hits |= Slot(sums[Slot(base) + i] <= limit) << i
-        while hits:
-            slot, hits = Slot(base) + lowest_bit(hits), hits & (hits - ONE)
-            row = tree.order[Slot(start) + slot]
-            x = tree.X[Slot(row)]
-            if p is not None and is_slow(p):
-                offer(best, rows, k, distance(q, x, p), row)
-            else:
-                offer(best, rows, k, from_sum(sums[slot], q, x, p), row)
+    for j in range(not_above(sums[:size], limit, found)):
+        slot = Slot(found[j])
+        row = tree.order[Slot(start) + slot]
+        x = tree.X[Slot(row)]
+        if p is not None and is_slow(p):
+            offer(best, rows, k, distance(q, x, p), row)
+        else:
+            offer(best, rows, k, from_sum(sums[slot], q, x, p), row)
 
 # %% ../../nbs/search/02_kdtree.ipynb #9c7c5846
 class _Scratch(NamedTuple):
@@ -110,19 +113,26 @@ class _Scratch(NamedTuple):
     nodes: Ints  # the nodes put off until later,
     floors: Floats  # and their floors
     sums: Floats
+    found: Ints
     corner: Floats
 
 
 def _scratch(tree: KDTree, k: int) -> _Scratch:
     _, d, leaf_size = tree.leaves.shape
     stack = np.empty(64, np.int64), np.empty(64)
-    return _Scratch(*new_lists(k), *stack, aligned((leaf_size,), float), np.empty(d))
+    return _Scratch(
+        *new_lists(k),
+        *stack,
+        aligned((leaf_size,), float),
+        np.empty(leaf_size, np.int64),
+        np.empty(d),
+    )
 
 # %% ../../nbs/search/02_kdtree.ipynb #000f9fea
 @jit(inline="source", allocates=False)
 def _walk(tree: KDTree, q: Floats, home: int, p: Order, k: Size, scratch: _Scratch) -> int:
     "Offer the list every row that could enter it, and return the number of leaves read."
-    best, rows, nodes, floors, sums, corner = scratch
+    best, rows, nodes, floors, sums, found, corner = scratch
     boxes, firsts = tree.boxes, tree.firsts
     node, floor, waiting, read = home, 0.0, 0, 0
     while True:
@@ -134,7 +144,7 @@ def _walk(tree: KDTree, q: Floats, home: int, p: Order, k: Size, scratch: _Scrat
                 nodes[waiting], floors[waiting] = 2 * node + 1 - swap, max(left, right)
                 node, floor, waiting = 2 * node + swap, min(left, right), waiting + 1
                 continue
-            _scan(tree, node, q, p, k, best, rows, sums)
+            _scan(tree, node, q, p, k, best, rows, sums, found)
             read += 1
         if waiting:  # take up a child that was put off
             waiting -= 1
