@@ -352,9 +352,10 @@ def visit(
                 made = block(slice(start, stop), room)
                 return work(made._replace(spare=room(len(made.distances))))
 
-        load = neighbors * len(queries) * effort
-        jobs = 1 if gather is _window and load < 2**20 else n_jobs  # windows cost little to gather
-        if len(queries) < 8 * size and load > 2**18:
+        # Windows cost little to gather, so a small batch is over before a thread could help.
+        brief = gather is _window and (neighbors + 100) * len(queries) * effort < 2**20
+        jobs = 1 if brief else n_jobs
+        if len(queries) < 8 * size and neighbors * len(queries) * effort > 2**19:
             size = even_size(len(queries), size, thread_count(jobs))
         return run_blocks(one, len(queries), size, jobs, label="predicting")
 
