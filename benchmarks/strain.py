@@ -17,6 +17,7 @@ import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from timeit import timeit
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -289,9 +290,9 @@ def start(only: str) -> Figures:
                     )
                     for m in ("ibl_nb", f"sklearn.{home}")
                 )
-                first, later, peer = (
-                    best_time(*run)[0] for run in [(ours, 0.01), (ours, 7), (theirs, 5)]
-                )
+                first = timeit(ours, number=1)
+                turns = [[timeit(run, number=1) for run in (ours, theirs)] for _ in range(7)]
+                later, peer = map(min, zip(*turns, strict=True))
             over = first > peer + 6 or later > peer + 0.6
             yield key, {"first ever": first, "later": later, "scikit-learn": peer, "over": over}
 

@@ -13,29 +13,32 @@ __all__ = ['pairwise_distances', 'NearestNeighbors', 'KNeighborsRegressor', 'Ker
 import importlib.metadata
 from typing import Any
 
-from .distances.metrics import pairwise_distances
-from .embed.classical_mds import ClassicalMDS
-from .embed.isomap import Isomap
-from ibl_nb.embed.johnson_lindenstrauss import (
-    johnson_lindenstrauss_check,
-    johnson_lindenstrauss_min_dim,
-)
-from .embed.lle import LocallyLinearEmbedding
-from .embed.mds import MDS
-from .embed.pca import PCA
-from .embed.quality import trustworthiness
-from .embed.random_projection import GaussianRandomProjection, SparseRandomProjection
-from .metric_learning.lmnn import LMNN
-from .metric_learning.mahalanobis import Mahalanobis
-from .metric_learning.mlkr import MLKR
-from .metric_learning.mmc import MMC
-from .metric_learning.nca import NeighborhoodComponentsAnalysis
-from .predict.classify import KernelClassifier, KNeighborsClassifier
-from .predict.kernel import KernelRegressor
-from .predict.knn import KNeighborsRegressor
-from .predict.lwlr import LocallyWeightedRegressor
-from .predict.smoothing import loess
-from .search.neighbors import NearestNeighbors
+from .core.collector import collector_paused
+
+with collector_paused():
+    from ibl_nb.distances.metrics import pairwise_distances
+    from ibl_nb.embed.classical_mds import ClassicalMDS
+    from ibl_nb.embed.isomap import Isomap
+    from ibl_nb.embed.johnson_lindenstrauss import (
+        johnson_lindenstrauss_check,
+        johnson_lindenstrauss_min_dim,
+    )
+    from ibl_nb.embed.lle import LocallyLinearEmbedding
+    from ibl_nb.embed.mds import MDS
+    from ibl_nb.embed.pca import PCA
+    from ibl_nb.embed.quality import trustworthiness
+    from ibl_nb.embed.random_projection import GaussianRandomProjection, SparseRandomProjection
+    from ibl_nb.metric_learning.lmnn import LMNN
+    from ibl_nb.metric_learning.mahalanobis import Mahalanobis
+    from ibl_nb.metric_learning.mlkr import MLKR
+    from ibl_nb.metric_learning.mmc import MMC
+    from ibl_nb.metric_learning.nca import NeighborhoodComponentsAnalysis
+    from ibl_nb.predict.classify import KernelClassifier, KNeighborsClassifier
+    from ibl_nb.predict.kernel import KernelRegressor
+    from ibl_nb.predict.knn import KNeighborsRegressor
+    from ibl_nb.predict.lwlr import LocallyWeightedRegressor
+    from ibl_nb.predict.smoothing import loess
+    from ibl_nb.search.neighbors import NearestNeighbors
 
 # %% ../nbs/package.ipynb #2f013093
 _all_ = [

@@ -7,18 +7,19 @@ __all__ = ['Floats', 'Ints', 'Switch', 'jit', 'switch', 'aligned', 'exp_negative
 
 # %% ../../nbs/core/01_compiled.ipynb #b2e66d97
 import ctypes
-import gc
 import hashlib
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from .collector import collector_paused
 
 # %% ../../nbs/core/01_compiled.ipynb #7a9e3f11
 Floats = NDArray[np.floating[Any]]
@@ -45,17 +46,6 @@ def _callee_digest(function: Callable[..., Any]) -> str:
             source = _file_digest(code.co_filename) or (code.co_code, code.co_consts, code.co_names)
             parts.append(f"{callee.__qualname__}{source}")
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:10]
-
-# %% ../../nbs/core/01_compiled.ipynb #ab0f964c
-def _uncollected(compile_for: Callable[[Any], Any], signature: Any) -> Any:
-    "``compile_for(signature)``, with the garbage collector off for that long."
-    if not gc.isenabled():  # by the user, or by a compilation that this one is part of
-        return compile_for(signature)
-    try:
-        gc.disable()
-        return compile_for(signature)
-    finally:
-        gc.enable()
 
 # %% ../../nbs/core/01_compiled.ipynb #fc9c8a13
 def jit(
@@ -94,7 +84,7 @@ def jit(
         options |= {"inline": "always" if inline == "source" else "never"}
         options |= {"fastmath": set(liberties), "no_cfunc_wrapper": True, "_nrt": allocates}
         compiled: Any = numba.njit(**options)(function)
-        compiled.compile = partial(_uncollected, compiled.compile)
+        compiled.compile = collector_paused()(compiled.compile)
         with suppress(RuntimeError):  # nowhere to write: compile in each process
             compiled.enable_caching()
         return cast(_Function, compiled)

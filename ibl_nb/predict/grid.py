@@ -22,6 +22,7 @@ from .influence import check_influence_fits, influence_matrix
 from .neighborhoods import Block, Neighborhood, visit
 from .table import LeftOut, Table
 from .window import count_below
+from ..search.select import Slot
 
 # %% ../../nbs/predict/14_grid.ipynb #6359240f
 @jit(allocates=False)
@@ -87,7 +88,7 @@ def _cubic(knots: Floats, x: Floats, columns: Ints, weights: Floats) -> None:
     for i in range(len(x)):  # on its own, one search overlaps with the next
         columns[i, 0] = min(max(count_below(knots, x[i], 0.0, False) - 2, 0), len(knots) - 4)
     for i in range(len(x)):
-        s = np.uint64(columns[i, 0])
+        s = Slot(columns[i, 0])
         b, c, t = fours[s, 4], fours[s, 5], (x[i] - knots[s]) * fours[s, 6]
         low, high = t * (t - b), (t - c) * (t - 1)
         weights[i, 0] = (t - b) * high * fours[s, 0]

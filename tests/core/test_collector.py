@@ -1,6 +1,8 @@
-"""Compiling leaves the garbage collector as it was found."""
+"""Importing and compiling leave the garbage collector as they found it."""
 
 import gc
+import subprocess
+import sys
 
 import pytest
 from numba import TypingError
@@ -26,3 +28,9 @@ def test_the_collector_is_left_as_found(enabled):
         assert gc.isenabled() == enabled
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("switch, enabled", [("enable", True), ("disable", False)])
+def test_importing_leaves_it_as_found(switch, enabled):
+    script = f"import gc; gc.{switch}(); import ibl_nb; assert gc.isenabled() == {enabled}"
+    subprocess.run([sys.executable, "-c", script], check=True)
