@@ -7,10 +7,23 @@ __all__ = ['collector_paused']
 
 # %% ../../nbs/core/00_collector.ipynb #029d43a3
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 # %% ../../nbs/core/00_collector.ipynb #158c5fcb
+_pauses: list[None] = []  # not empty while the collector is off because of us
+
+
+def _resume() -> None:
+    _pauses.clear()
+    gc.enable()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _resume() if _pauses else None)
+
+
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Keep the garbage collector from starting, and then leave it as it was.
@@ -25,8 +38,9 @@ def collector_paused() -> Iterator[None]:
     running = gc.isenabled()
     try:
         if running:  # or another thread's pause could end just before, and ours never
+            _pauses.append(None)
             gc.disable()
         yield
     finally:
         if running:
-            gc.enable()
+            _resume()

@@ -226,8 +226,8 @@ class Interpolated(_Gridded):
     def _smoother_rows(
         self, Q: Any, left_out: LeftOut | None = None, *, quiet: bool = False
     ) -> Floats:
-        # Every place's shares are held at once, so the places must be few.
-        (places, spread), table = self._detour(Q, left_out, most=100), self._table
+        table = self._table
+        places, spread = self._detour(Q, left_out, min(len(Q) / 8, max(32, 2**22 / table.count)))
         if spread is None:
             return super()._smoother_rows(Q, left_out, quiet=quiet)
         shares = sp.csr_array(

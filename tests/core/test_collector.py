@@ -1,12 +1,14 @@
 """Importing and compiling leave the garbage collector as they found it."""
 
 import gc
+import os
 import subprocess
 import sys
 
 import pytest
 from numba import TypingError
 
+from ibl_nb.core.collector import collector_paused
 from ibl_nb.core.compiled import jit
 
 
@@ -34,3 +36,13 @@ def test_the_collector_is_left_as_found(enabled):
 def test_importing_leaves_it_as_found(switch, enabled):
     script = f"import gc; gc.{switch}(); import ibl_nb; assert gc.isenabled() == {enabled}"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_forked_during_a_pause_collects():
+    with collector_paused():
+        if (child := os.fork()) == 0:
+            os._exit(0 if gc.isenabled() else 1)
+        assert not gc.isenabled()
+    assert os.waitpid(child, 0)[1] == 0

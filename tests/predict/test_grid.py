@@ -1,5 +1,7 @@
 """The interpolated surface against the direct one."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -63,3 +65,16 @@ def test_tied_rows_give_the_direct_uncertainty(places):
     for Q in (X, X[::-2]):
         assert_allclose(fast.predict(Q, return_std=True), direct.predict(Q, return_std=True))
         assert_allclose(fast.influence(Q) @ y, direct.predict(Q), atol=1e-12)
+
+
+def test_a_repeated_query_does_not_make_standard_errors_hold_every_share():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(30_000), np.zeros(30_000)])  # a flat column allows no grid
+    model = LocallyWeightedRegressor(span=0.75, surface="interpolate", n_jobs=1).fit(X, X[:, 0])
+    peaks = []
+    for Q in (X[:100], X[np.r_[0, :99]]):
+        tracemalloc.start()
+        model._smoother_rows(Q)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]
