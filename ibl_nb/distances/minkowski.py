@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from ..core.compiled import Floats, Ints, jit
-from ..core.lanes import gap_sums
+from ..core.lanes import full_width, gap_sums
 
 # %% ../../nbs/distances/01_minkowski.ipynb #c0e6433e
 Order = float | None
@@ -152,6 +152,7 @@ def limit_beside(total: float, p: Order) -> float:
 # %% ../../nbs/distances/01_minkowski.ipynb #455d460a
 @jit(inline=True, allocates=False)
 def _add_columns(q: Floats, columns: Floats, start: int, stop: int, p: Order, sums: Floats) -> None:
+    full_width()
     j = start
     while j + 4 <= stop:
         q0, q1, q2, q3 = q[j], q[j + 1], q[j + 2], q[j + 3]
@@ -182,6 +183,7 @@ def add_columns(q: Floats, columns: Floats, start: int, stop: int, p: Order, sum
     sums : float64 ndarray of at most `width` values
         Updated in place. Begin with zeros.
     """
+    full_width()
     if p is None:
         _add_columns(q, columns, start, stop, p, sums)
     elif p == 1:  # a constant p leaves a loop without branches, which runs on vectors

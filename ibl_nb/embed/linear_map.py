@@ -63,8 +63,8 @@ def _dense_by_dense(
 
 @jit()
 def _dense_in_strips(X: Floats, origin: Floats, panels: Floats, out: Floats) -> None:
-    "Panels that stay in the cache are cheap to read again, so a few rows at a time are best."
-    height = 48 if panels.size * panels.itemsize < 2**19 else len(X)
+    "Take few enough rows at a time to stay in the cache; fewer still if the panels can stay too."
+    height = 48 if panels.size * panels.itemsize < 2**19 else 240
     padded, d = (min(height, len(X)) + 5) // 6 * 6, X.shape[1]
     x, sums = (
         np.zeros(padded * min(d, CHUNK), X.dtype),

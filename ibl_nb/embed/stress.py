@@ -16,10 +16,11 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import squareform
 
 from ..core.blocks import progress, run_blocks, single_blas
-from ..core.compiled import Floats, jit
+from ..core.compiled import Floats, inverse_root, jit
+from ..core.lanes import full_width
 
 # %% ../../nbs/embed/06b_stress.ipynb #399f74ab
-@jit("reassoc", "contract", inline=True, allocates=False)
+@jit("reassoc", "contract", allocates=False)
 def _springs(
     z: Floats,
     axes: Floats,
@@ -27,21 +28,36 @@ def _springs(
     targets: Floats,
     weights: Floats,
     blur: float,
-    tension: Floats,
+    room: tuple[Floats, Floats, Floats],
 ) -> float:
     "The stress between `z` and the points from `first` on."
-    count, loss = len(targets), 0.0
-    for j in range(count):
-        tension[j] = blur * blur
-    for axis in range(len(z)):
+    full_width()
+    (own, theirs, spare), m, count = room, len(z), len(targets)
+    for axis in range(2, m):
         here, others = z[axis], axes[axis, first:]
         for j in range(count):
-            tension[j] += (here - others[j]) ** 2
+            spare[j] = (spare[j] if axis > 2 else 0.0) + (here - others[j]) ** 2
+    second = 1 if m > 1 else 0
+    x, xs, their_x = z[0], axes[0, first:], theirs[0, first:]
+    y, ys, their_y = z[second], axes[second, first:], theirs[1, first:]
+    loss = own_x = own_y = 0.0
     for j in range(count):
-        length = np.sqrt(tension[j])
-        stretch = length - targets[j]
+        dx, dy = x - xs[j], second * (y - ys[j])
+        square = blur * blur + dx * dx + dy * dy + spare[j]
+        stretch = np.sqrt(square) - targets[j]
         loss += weights[j] * stretch * stretch
-        tension[j] = 2 * weights[j] * stretch / max(length, 1e-150)
+        tension = 2 * weights[j] * stretch * inverse_root(max(square, 1e-300))
+        own_x, their_x[j] = own_x + tension * dx, their_x[j] - tension * dx
+        own_y, their_y[j] = own_y + tension * dy, their_y[j] - tension * dy
+        if m > 2:
+            spare[j] = tension
+    own[0], own[1] = own_x, own_y
+    for axis in range(2, m):
+        here, others, their, total = z[axis], axes[axis, first:], theirs[axis, first:], 0.0
+        for j in range(count):
+            force = spare[j] * (here - others[j])
+            total, their[j] = total + force, their[j] - force
+        own[axis] = total
     return loss
 
 # %% ../../nbs/embed/06b_stress.ipynb #a95cb5a6
@@ -57,7 +73,8 @@ def _stress_of_rows(
 ) -> float:
     "The stress of the pairs (i, j > i) for i from `start` to `stop`; adds to `gradient`."
     m, n = axes.shape
-    z, tension, ones, loss = np.empty(m), np.empty(n), np.empty(n), 0.0
+    z, own, ones, loss = np.empty(m), np.empty(len(gradient)), np.empty(n), 0.0
+    room = own, gradient, np.zeros(n)
     for j in range(n):
         ones[j] = 1.0
     for i in range(start, stop):
@@ -65,14 +82,9 @@ def _stress_of_rows(
         for axis in range(m):
             z[axis] = axes[axis, i]
         a = weights[at : at + count] if len(weights) else ones
-        loss += _springs(z, axes, i + 1, targets[at : at + count], a, blur, tension)
+        loss += _springs(z, axes, i + 1, targets[at : at + count], a, blur, room)
         for axis in range(m):
-            here, others, theirs, own = z[axis], axes[axis, i + 1 :], gradient[axis, i + 1 :], 0.0
-            for j in range(count):
-                force = tension[j] * (here - others[j])
-                own += force
-                theirs[j] -= force
-            gradient[axis, i] += own
+            gradient[axis, i] += own[axis]
     return loss
 
 # %% ../../nbs/embed/06b_stress.ipynb #85dc5155
@@ -99,8 +111,8 @@ def stress(
     spans = list(pairwise(edges))
 
     def one_band(band: int, _: int) -> tuple[float, Floats]:
-        gradient = np.zeros((m, n))
-        return _stress_of_rows(axes, targets, a, blur, *spans[band], gradient), gradient
+        gradient = np.zeros((max(m, 2), n))
+        return _stress_of_rows(axes, targets, a, blur, *spans[band], gradient), gradient[:m]
 
     losses, gradients = zip(*run_blocks(one_band, bands, 1, n_jobs), strict=True)
     return sum(losses), sum(gradients[1:], gradients[0])
@@ -174,14 +186,15 @@ def lbfgs(
 def _settle(z: Floats, axes: Floats, targets: Floats, weights: Floats, safe: float) -> float:
     "Move `z` to a minimum of its own stress, and return that stress."
     m, n = axes.shape
-    trial, gradient, tension = np.empty(m), np.empty(m), np.empty(n)
+    trial, gradient, forces = np.empty(m), np.empty(m), np.empty(m + 1)
+    room = forces, np.zeros((m + 1, n)), np.zeros(n)  # the fixed points' gradient goes unread
     best, step = np.inf, 0.0
     for axis in range(m):
         gradient[axis] = 0.0
     for _ in range(500):
         for axis in range(m):
             trial[axis] = z[axis] - step * gradient[axis]
-        loss = _springs(trial, axes, 0, targets, weights, 0.0, tension)
+        loss = _springs(trial, axes, 0, targets, weights, 0.0, room)
         if not loss <= best * (1 + 1e-13):
             if step <= safe:
                 break
@@ -189,9 +202,7 @@ def _settle(z: Floats, axes: Floats, targets: Floats, weights: Floats, safe: flo
             continue
         moved = bend = slope = 0.0
         for axis in range(m):
-            here, others, force = trial[axis], axes[axis], 0.0
-            for j in range(n):
-                force += tension[j] * (here - others[j])
+            here, force = trial[axis], forces[axis]
             moved += (here - z[axis]) ** 2
             bend += (here - z[axis]) * (force - gradient[axis])
             slope += force * force

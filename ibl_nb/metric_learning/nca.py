@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..core.compiled import Floats, exp_negative, jit
+from ..core.lanes import full_width
 from .descent import Loss, Watcher, runs, sweep, tiles
 from .examples import Examples
 from .learner import NeighbourLearner
@@ -19,6 +20,7 @@ from .shrinkage import nearest_others
 # %% ../../nbs/metric_learning/02_nca.ipynb #f49f6ffe
 @jit("contract")
 def _exponentiate(row: Floats, top: float) -> None:
+    full_width()
     for j in range(len(row)):
         exponent = row[j] - top
         row[j] = exp_negative(exponent) if exponent > -50.0 else 0.0

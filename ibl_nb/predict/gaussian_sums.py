@@ -12,7 +12,14 @@ import numpy as np
 
 from ..core.blocks import even_size, run_blocks, thread_count
 from ..core.compiled import Floats, Ints, Switch, aligned, exp_negative, jit, switch
-from ..core.lanes import LANE_BYTES, add_squared_gap, load_lanes, store_lanes, zero_lanes
+from ibl_nb.core.lanes import (
+    LANE_BYTES,
+    add_squared_gap,
+    full_width,
+    load_lanes,
+    store_lanes,
+    zero_lanes,
+)
 from ..distances.minkowski import listed_sums
 from ..distances.table import dense_queries, load_tile, tile_width
 from .table import Table
@@ -54,6 +61,7 @@ def _load_values(targets: np.ndarray, weights: Floats, units: Floats, values: Fl
 
 @jit(allocates=False)
 def _weigh(squares: Floats, rate: float) -> None:
+    full_width()
     for j in range(len(squares)):
         squares[j] = exp_negative(rate * squares[j])
 
@@ -61,6 +69,7 @@ def _weigh(squares: Floats, rate: float) -> None:
 @jit("reassoc", "contract", allocates=False)
 def _add_sums(a: Floats, values: Floats, sums: Floats) -> None:
     "Add the sums of the `values` with the weights `a`, two at a time."
+    full_width()
     for c in range(0, len(sums), 2):
         one, other, first, second = values[c], values[c + 1], 0.0, 0.0
         for j in range(len(a)):

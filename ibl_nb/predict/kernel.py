@@ -14,6 +14,7 @@ import numpy as np
 
 from ..core.checks import check_choice, check_int, check_real
 from ..core.compiled import Floats, Ints, exp_negative, jit
+from ..core.lanes import full_width
 from .base import Algorithm, Predictor, Regressor
 from .engine import Recipe, Weighting, user_weights
 from .gaussian_sums import can_stream, gaussian_means
@@ -26,6 +27,7 @@ from .tuning import is_loo, tune_width
 def _gaussian(
     offsets: Ints, distances: Floats, closest: Floats, widths: Floats, out: Floats
 ) -> None:
+    full_width()
     for i in range(len(widths)):
         r, a = distances[offsets[i] : offsets[i + 1]], out[offsets[i] : offsets[i + 1]]
         nearest, inverse = closest[i], 1 / widths[i]
