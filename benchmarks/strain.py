@@ -282,7 +282,9 @@ def start(only: str) -> Figures:
     for key, (home, name, n, d) in STARTS.items():
         if key.startswith(only):
             with tempfile.TemporaryDirectory() as cache:
-                call = partial(subprocess.check_call, env={**os.environ, "NUMBA_CACHE_DIR": cache})
+                # An installed package has its bytecode on disk, so let a clone keep its own.
+                env = {**os.environ, "NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+                call = partial(subprocess.check_call, env=env)
                 ours, theirs = (
                     partial(
                         call,

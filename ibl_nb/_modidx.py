@@ -56,6 +56,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'ibl_nb.core.copies._pass_over': ('core/copies.html#_pass_over', 'ibl_nb/core/copies.py'),
                                     'ibl_nb.core.copies.all_finite': ('core/copies.html#all_finite', 'ibl_nb/core/copies.py'),
                                     'ibl_nb.core.copies.checked_copy': ('core/copies.html#checked_copy', 'ibl_nb/core/copies.py'),
+                                    'ibl_nb.core.copies.take_rows': ('core/copies.html#take_rows', 'ibl_nb/core/copies.py'),
                                     'ibl_nb.core.copies.turn': ('core/copies.html#turn', 'ibl_nb/core/copies.py')},
             'ibl_nb.core.eigen': { 'ibl_nb.core.eigen._by_lanczos': ('core/eigen.html#_by_lanczos', 'ibl_nb/core/eigen.py'),
                                    'ibl_nb.core.eigen._by_lapack': ('core/eigen.html#_by_lapack', 'ibl_nb/core/eigen.py'),

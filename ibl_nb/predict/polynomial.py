@@ -74,7 +74,9 @@ class Polynomial(NamedTuple):
     def take_steps(self, steps: int, block: Block, weights: Floats, Q: Floats, fits: Fits) -> None:
         "Take some of the steps for a block of the batch `Q`. Solving overwrites the moments."
         T, d = self.terms.powers.shape
-        phi = aligned((T + 1, max(4096 // T // 8 * 8, 256)))
+        # Rows that fit in one chunk are expanded once. Longer lists are quicker in smaller chunks.
+        size = 4096 if len(weights) * T <= 4096 * len(block.queries) else 2048
+        phi = aligned((T + 1, max(size // T // 8 * 8, 256)))
         phi[0] = 1
         queries = Q.take(block.queries, axis=0).take(self.columns, axis=1).astype(float, copy=False)
         neighbors = block.offsets, block.first, weights, block.pool.inputs

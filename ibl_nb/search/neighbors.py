@@ -26,6 +26,7 @@ from ibl_nb.core.checks import (
     to_floats,
 )
 from ..core.compiled import Floats, Ints
+from ..core.copies import take_rows
 from ..core.estimator import Estimator, fits
 from ..distances.metrics import like_stored, metric_name, metric_rows, resolve_metric
 from ..distances.tables import Labels, drop_unused_labels
@@ -97,7 +98,7 @@ class RowStore(Estimator):
 
     def _make_index(self, present: np.ndarray | None = None) -> Index:
         name, p, params, algorithm, leaf_size = self._search
-        rows = self._fit_X if present is None else _part(self._fit_X, present, name)
+        rows = self._fit_X if present is None else _part(self._fit_X, present, name, self.n_jobs)
         metric = resolve_metric(rows, name, p, params, self._columns, self._labels)
         index = Index(rows, metric, algorithm, leaf_size, self.n_jobs)
         return index if present is None else PartIndex(index, present)
@@ -129,7 +130,7 @@ class RowStore(Estimator):
 
     def _keep_rows(self, mask: np.ndarray) -> None:
         "Keep the rows where `mask` is true, and empty the cache. For a method under `updates`."
-        rows = _part(self._fit_X, mask, self._search[0])
+        rows = _part(self._fit_X, mask, self._search[0], self.n_jobs)
         if self._search[0] == "precomputed" and hasattr(self, "feature_names_in_"):
             self.feature_names_in_: np.ndarray = self.feature_names_in_[mask]
         self._cache.clear()
@@ -158,11 +159,12 @@ def _bordered(old: Any, new: Any) -> Any:
     return np.block([[old, new[:, :n].T], [new]])
 
 
-def _part(rows: Any, mask: np.ndarray, metric: Any) -> Any:
+def _part(rows: Any, mask: np.ndarray, metric: Any, n_jobs: int | None) -> Any:
     "A copy of the stored rows where `mask` is true."
     if not len(kept := np.flatnonzero(mask)):
         raise ValueError("At least one stored row must remain.")
-    return take_columns(rows[kept], kept) if metric == "precomputed" else rows[kept]
+    part = rows[kept] if sp.issparse(rows) else take_rows(rows, kept, n_jobs)
+    return take_columns(part, kept) if metric == "precomputed" else part
 
 
 def _graph(found: Within, n: int, mode: str) -> Any:
