@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.blocks import run_blocks
 from ..core.compiled import Floats, Ints, aligned, jit
-from ..core.lanes import ceiling
+from ..core.lanes import ceiling, full_width
 from ibl_nb.distances.minkowski import (
     SLACK,
     Order,
@@ -85,7 +85,7 @@ def _scan(
 ) -> None:
     "Offer the rows of one leaf to the list `best`, `rows`."
     for i in range(len(sums)):
-        sums[i] = 0.0
+        sums[i] = -0.0  # as good as 0.0, which the compiler would write by a slower call
     columns = tree.leaves[node - len(tree.leaves)]
     if p is not None and is_slow(p):
         add_underestimates(q, columns, p, sums)
@@ -179,6 +179,7 @@ def _search(
     tree: KDTree, batch: _Batch, p: Order, k: Size, scratch: _Scratch, out: Floats, out_rows: Ints
 ) -> int:
     "Answer queries until the room or the allowance of work runs out; return how many."
+    full_width()
     best, rows = scratch.best, scratch.rows
     used, guess, full = 0, math.inf, len(rows) if k is None else k
     allowance = 2**23 // (len(scratch.sums) * len(scratch.corner) + 16)
