@@ -5,9 +5,12 @@ import pytest
 from ibl_nb.core.lanes import LANE_BYTES, full_width
 
 
-@pytest.mark.skipif(LANE_BYTES < 128, reason="the processor has no 64-byte registers")
+@pytest.mark.skipif(
+    LANE_BYTES < 128 or bool(numba.config.CPU_NAME or numba.config.BOUNDSCHECK),
+    reason="needs 64-byte registers, and numba's default settings",
+)
 def test_full_width_fills_the_widest_registers():
-    @numba.njit(boundscheck=False)
+    @numba.njit
     def square(values):
         full_width()
         for i in range(len(values)):
