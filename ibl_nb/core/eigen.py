@@ -38,12 +38,18 @@ def fix_signs(vectors: Floats) -> Floats:
     return vectors * np.copysign(1, vectors[leader, np.arange(vectors.shape[1])])
 
 # %% ../../nbs/core/05_eigen.ipynb #52cb326c
+def _are_orthonormal(vectors: Floats, k: int) -> bool:
+    return vectors.shape[1] == k and bool(np.abs(vectors.T @ vectors - np.eye(k)).max() < 1e-11)
+
+
 def _by_lapack(A: Floats, k: int) -> tuple[Floats, Floats]:
     n = len(A)
     if n > 32 and 6 * k < n:
-        values, vectors = scipy.linalg.eigh(A, subset_by_index=(n - k, n - 1), check_finite=False)
-        if len(values) == k:
-            return values, vectors
+        with suppress(np.linalg.LinAlgError):
+            last = n - k, n - 1
+            values, vectors = scipy.linalg.eigh(A, subset_by_index=last, check_finite=False)
+            if _are_orthonormal(vectors, k):
+                return values, vectors
     values, vectors = np.linalg.eigh(A)
     return values[n - k :], vectors[:, n - k :]
 
@@ -154,7 +160,7 @@ def enough_eigenpairs(A: Floats, count: Callable[[Floats], int]) -> tuple[Floats
             vectors = scipy.linalg.eigh_tridiagonal(
                 diagonal, beside, select="i", select_range=(n - k, n - 1), lapack_driver="stemr"
             )[1]
-            if vectors.shape[1] == k:
+            if _are_orthonormal(vectors, k):
                 room = 64 * (n + 65)
                 vectors[1:] = lapack.dormqr("L", "N", turns[1:, :-1], scales, vectors[1:], room)[0]
                 return values[::-1][:k].copy(), fix_signs(vectors[:, ::-1])

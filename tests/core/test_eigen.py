@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.linalg
 from numpy.testing import assert_allclose
 from scipy.sparse.linalg import aslinearoperator
 
@@ -37,3 +38,29 @@ def test_enough_eigenpairs_with_repeated_eigenvalues(k, repeats):
     np.testing.assert_allclose(values, truth[:k], atol=1e-13)
     np.testing.assert_allclose(A @ vectors, vectors * values, atol=1e-12)
     np.testing.assert_allclose(vectors.T @ vectors, np.eye(k), atol=1e-11)
+
+
+@pytest.mark.parametrize("fault", ["error", "too few", "zeros"])
+@pytest.mark.parametrize("routine", ["eigh", "eigh_tridiagonal"])
+def test_a_partial_solver_that_fails_is_replaced(monkeypatch, routine, fault):
+    # Which matrices provoke these faults depends on the processor's rounding.
+    real, calls = getattr(scipy.linalg, routine), []
+
+    def faulty(*args, **options):
+        calls.append(routine)
+        values, vectors = real(*args, **options)
+        if fault == "error":
+            raise np.linalg.LinAlgError("Internal Error.")
+        vectors[:, 0] = 0
+        return (values, vectors) if fault == "zeros" else (values[1:], vectors[:, 1:])
+
+    monkeypatch.setattr(scipy.linalg, routine, faulty)
+    A = BASIS * TAILS["slow"] @ BASIS.T
+    values, vectors = (
+        top_eigenpairs(A, 3, lapack=True)
+        if routine == "eigh"
+        else enough_eigenpairs(A, lambda _: 3)
+    )
+    assert calls
+    assert_allclose(values, TAILS["slow"][:3], atol=1e-12)
+    assert_allclose(np.abs(vectors.T @ BASIS[:, :3]), np.eye(3), atol=1e-12)
